@@ -189,6 +189,13 @@ def test_a_closed_standard_error_keeps_progress_out_of_the_json(machine):
     assert json.loads(process.communicate()[0])["benchmarks"][0]["status"] == "ok"
 
 
+def test_progress_on_a_full_disk_does_not_cost_the_results(machine):
+    with open("/dev/full", "wb") as full:
+        process = machine.start("bench", "--only", "copy", "--json", stderr=full)
+    assert json.loads(process.communicate()[0])["benchmarks"][0]["status"] == "ok"
+    assert process.returncode == 0
+
+
 def test_a_message_that_cannot_be_written_keeps_its_status(machine):
     with open("/dev/full", "wb") as full:
         process = machine.start("info", "gpu7", "--from", RECORDED, stderr=full)
