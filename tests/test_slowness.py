@@ -140,6 +140,8 @@ def test_what_the_numbers_mean():
         "Memory is the limit until a program does this many operations on each byte it moves: 20.0 in fp32.",
     ]
     assert insights(report, devices[1]) == []
+    report.benchmarks = results[4:6]
+    assert insights(report, devices[0]) == ["OpenCL is faster in launch (2.00x)."]
     assert [bar.fill for bar in charts.bars(results[4:6])[0].bars] == [0.5, 1.0]
 
 

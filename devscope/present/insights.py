@@ -27,7 +27,7 @@ def _between_apis(results: list[Benchmark]) -> str | None:
     differences = [f"{api} is faster in {', '.join(names)}" for api, names in leads.items() if names]
     alike = len(ratios) - sum(map(len, leads.values()))
     agreement = f"CUDA and OpenCL agree within {_ALIKE:.0%} in {alike} of {len(ratios)} tests"
-    return "; ".join([agreement, *differences]) + "."
+    return "; ".join([agreement, *differences] if alike else differences) + "."
 
 
 def _times(ratio: float) -> str:
