@@ -73,6 +73,9 @@ def ratios(results: list[Benchmark], figures: list[Figure], targets: dict[str, f
             yield (f"{shown} for {target:.2f}", lead >= target) if target else (shown, None)
         elif ours:
             yield shown, None
+        for item in results:
+            if item.test == test.name and item.api in ours:
+                yield from ((f"{'':13}{item.api}: {note}", None) for note in item.notes)
 
 
 def steadiness(runs: list[Report]) -> Iterator[Line]:

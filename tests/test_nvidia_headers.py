@@ -9,7 +9,7 @@ import pynvml
 import pytest
 
 from devscope.analysis.doctor.rules import nvidia_kernel, nvidia_libraries, nvidia_start, wsl
-from devscope_probes.cuda import adapter, attributes, backend, probe, texture
+from devscope_probes.cuda import adapter, attributes, backend, probe, round_trips, texture
 from devscope_probes.monitor import nvidia as monitor
 from devscope_probes.nvml import properties, refusals, session
 from devscope_probes.wire import Unavailable
@@ -20,7 +20,7 @@ CUDA_NUMBERS = [
     ("CUDA_ERROR_OUT_OF_MEMORY", backend._OUT_OF_MEMORY),
     ("CUDA_ERROR_INVALID_PTX", backend._INVALID_PTX),
     ("CUDA_ERROR_UNSUPPORTED_PTX_VERSION", backend._UNSUPPORTED_PTX_VERSION),
-    ("CU_STREAM_NON_BLOCKING", backend._NON_BLOCKING),
+    ("CU_STREAM_NON_BLOCKING", round_trips._NON_BLOCKING),
     ("CUDA_ERROR_STUB_LIBRARY", nvidia_libraries._STUB_LIBRARY),
     ("CUDA_ERROR_NO_DEVICE", nvidia_libraries._NO_DEVICE),
     ("CUDA_ERROR_SYSTEM_DRIVER_MISMATCH", nvidia_libraries.CUDA_MISMATCH),
@@ -43,7 +43,10 @@ STRUCTURES = {
     """CUDA_TEXTURE_DESC{{CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP},
         CU_TR_FILTER_MODE_POINT, CU_TRSF_READ_AS_INTEGER}""": SAMPLING,
     "CUlaunchConfig{1, 2, 3, 4, 5, 6, 7, (CUstream)8, (CUlaunchAttribute *)9, 10}": (
-        backend._LaunchConfiguration((1, 2, 3, 4, 5, 6, 7), 8, 9, 10)
+        round_trips._LaunchConfiguration((1, 2, 3, 4, 5, 6, 7), 8, 9, 10)
+    ),
+    "CUDA_KERNEL_NODE_PARAMS_v1{(CUfunction)1, 2, 3, 4, 5, 6, 7, 8, (void **)9, (void **)10}": (
+        round_trips._KernelNode(1, (2, 3, 4, 5, 6, 7, 8), 9, 10)
     ),
 }
 
@@ -113,7 +116,13 @@ def test_the_units_of_cuda_attributes():
 
 def test_driver_340_has_every_call_but_those_with_a_way_round(releases):
     later = {name for name in adapter._SIGNATURES if releases[symbol_of(name)] > 6050}
-    assert later == {"cuDeviceGetUuid", "cuDevicePrimaryCtxRetain"}
+    assert later == {
+        "cuDeviceGetUuid",
+        "cuDevicePrimaryCtxRetain",
+        "cuGraphCreate",
+        "cuGraphAddKernelNode",
+        "cuGraphInstantiateWithFlags",
+    }
 
 
 @pytest.mark.parametrize(("driver", "version"), [(340, 6050), (390, 9010), (470, 11040), (525, 12000)])

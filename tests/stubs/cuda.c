@@ -443,9 +443,8 @@ int cuModuleGetFunction(struct kernel **function, struct kernel *module, const c
     return strcmp(module->name, name) ? NOT_FOUND : OK;
 }
 
-int cuLaunchKernel(const struct kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **arguments,
-                   void **extra) {
+static int execute(const struct kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                   unsigned block_y, unsigned block_z, void **arguments, void **extra) {
     IN_CONTEXT;
     double start = now();
     const char *it = card(*current);
@@ -466,6 +465,50 @@ int cuLaunchKernel(const struct kernel *kernel, unsigned grid_x, unsigned grid_y
     pace(start, launch.flops, cores * 2e6 * number(it, "clock_megahertz"));
     return pace(start, launch.bytes, number(it, "memory_megahertz") * 2e6 * number(it, "bus_width_bits") / 8);
 }
+
+static void dawdle(const char *setting) {
+    if (number(SETTINGS, setting)) pace(now(), number(SETTINGS, setting), 1e6);
+}
+
+int cuLaunchKernel(const struct kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **arguments,
+                   void **extra) {
+    dawdle("launch_microseconds");
+    return execute(kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, arguments, extra);
+}
+
+#if DRIVER >= 470
+/* A graph holds one kernel, with one argument. */
+struct node { const struct kernel *kernel; unsigned sizes[7]; void **arguments, **extra; };
+struct graph { struct node node; uint64_t argument; };
+
+int cuGraphCreate(struct graph **graph, unsigned flags) {
+    IN_CONTEXT;
+    *graph = calloc(1, sizeof **graph);
+    return number(SETTINGS, "graph_error");
+}
+
+int cuGraphAddKernelNode(void **node, struct graph *graph, void *after, size_t count, const struct node *it) {
+    IN_CONTEXT;
+    *graph = (struct graph){*it, *(uint64_t *)it->arguments[0]};
+    *node = graph;
+    return OK;
+}
+
+int cuGraphInstantiateWithFlags(struct graph **prepared, struct graph *graph, unsigned long long flags) {
+    IN_CONTEXT;
+    *prepared = graph;
+    return OK;
+}
+
+int cuGraphLaunch(struct graph *graph, void *stream) {
+    const unsigned *size = graph->node.sizes;
+    void *arguments[] = {&graph->argument};
+    dawdle("graph_microseconds");
+    if (is(SETTINGS, "skip", "graph")) return OK;
+    return execute(graph->node.kernel, size[0], size[1], size[2], size[3], size[4], size[5], arguments, graph->node.extra);
+}
+#endif
 
 #if DRIVER >= 525
 struct configuration { unsigned sizes[7]; void *stream, *attributes; unsigned attribute_count; };

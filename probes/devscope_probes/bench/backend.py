@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Words = NDArray[np.uint32]
 Action = Callable[[], None]
+Trips = Callable[[int], None]  # makes so many round trips
 Shape = Mapping[str, int | str]
 Buffer = Any  # whatever `allocate` returns
 Made = TypeVar("Made")
@@ -85,8 +86,8 @@ class Backend(Timer, Protocol):
     def launcher(self, kernel: str, shape: Shape, groups: int, *arguments: Buffer | np.generic) -> Action:
         """Compile the kernel for the shape, which holds at least `group`, the threads in a group."""
 
-    def round_trips(self, kernel: str, argument: Buffer) -> Callable[[int], None]:
-        """Launch one thread and wait for it, so many times, with as little of Python in between as can be."""
+    def round_trips(self, kernel: str, argument: Buffer, recorded: bool) -> Trips:
+        """Launch one thread and wait for it. A `recorded` launch is prepared once and then replayed."""
 
 
 def fitted(backend: Backend, attempt: Callable[[], Made]) -> Made:

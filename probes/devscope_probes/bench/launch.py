@@ -1,6 +1,7 @@
 """The time from asking for a kernel to hearing that it ended. The kernel counts its own launches."""
 
 from contextlib import ExitStack
+from functools import cache
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from devscope_probes.bench.harness import Harness, Workload
 _TRIPS = 64
 
 
-def round_trip(backend: Backend, harness: Harness, scope: ExitStack) -> Workload:
+def _counted(backend: Backend, scope: ExitStack, recorded: bool) -> Workload:
     counter = place(backend, scope, np.zeros(1, np.uint32))
-    trips = backend.round_trips("count", counter)
+    trips = backend.round_trips("count", counter, recorded)
     asked = 0
 
     def run() -> None:
@@ -24,3 +25,11 @@ def round_trip(backend: Backend, harness: Harness, scope: ExitStack) -> Workload
         expect(fetch(backend, counter, 1), np.array([asked]), "counts of launches")
 
     return Workload(_TRIPS, run, lambda: None, verify, waits=True)
+
+
+def round_trip(backend: Backend, harness: Harness, scope: ExitStack) -> Workload:
+    build = cache(lambda recorded: _counted(backend, scope, recorded))
+    if not harness.fastest((False, True), build):
+        return build(False)
+    microseconds = 1e6 / harness.measure(build(False)).value
+    return build(True)._replace(notes=(f"as a CUDA graph; an ordinary launch takes {microseconds:.2f} µs",))

@@ -9,7 +9,7 @@ from devscope_probes.wire import ProbeError, text
 
 _P = c_void_p
 _ADDRESS = c_size_t  # a CUdeviceptr is as wide as the host's pointers
-# name: (results, arguments). Driver 340 has all but cuDeviceGetUuid and cuDevicePrimaryCtxRetain.
+# name: (results, arguments). Driver 340 has all but cuDeviceGetUuid, cuDevicePrimaryCtxRetain and graphs.
 _SIGNATURES: dict[str, tuple[tuple[Any, ...], tuple[Any, ...]]] = {
     "cuInit": ((), (c_uint,)),
     "cuDriverGetVersion": ((c_int,), ()),
@@ -40,6 +40,9 @@ _SIGNATURES: dict[str, tuple[tuple[Any, ...], tuple[Any, ...]]] = {
     "cuModuleLoadData": ((_P,), (c_char_p,)),
     "cuModuleGetFunction": ((_P,), (_P, c_char_p)),
     "cuLaunchKernel": ((), (_P, *(c_uint,) * 7, _P, _P, _P)),
+    "cuGraphCreate": ((_P,), (c_uint,)),
+    "cuGraphAddKernelNode": ((_P,), (_P, _P, c_size_t, _P)),
+    "cuGraphInstantiateWithFlags": ((_P,), (_P, c_uint64)),
     "cuEventCreate": ((_P,), (c_uint,)),
     "cuEventRecord": ((), (_P, _P)),
     "cuEventElapsedTime": ((c_float,), (_P, _P)),

@@ -2,9 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +15,12 @@ from devscope_probes.bench.backend import (
     Limits,
     OutOfMemory,
     Shape,
+    Trips,
     Unsupported,
     Words,
     nvidia_features,
 )
-from devscope_probes.cuda import driver, ptx, texture
+from devscope_probes.cuda import driver, ptx, round_trips, texture
 from devscope_probes.cuda.adapter import unfit_for_kernels
 from devscope_probes.cuda.attributes import CODES
 from devscope_probes.wire import Channel, ProbeError
@@ -29,16 +28,6 @@ from devscope_probes.wire import Channel, ProbeError
 _OUT_OF_MEMORY = 2
 _INVALID_PTX, _UNSUPPORTED_PTX_VERSION = 218, 222
 _STREAM = 0
-_NON_BLOCKING = 1
-
-
-class _LaunchConfiguration(ctypes.Structure):
-    _fields_ = (
-        ("grid_block_and_shared_bytes", ctypes.c_uint * 7),
-        ("stream", ctypes.c_void_p),
-        ("attributes", ctypes.c_void_p),
-        ("attribute_count", ctypes.c_uint),
-    )
 
 
 class CudaBackend:
@@ -163,24 +152,9 @@ class CudaBackend:
 
         return run
 
-    def round_trips(self, kernel: str, argument: Buffer) -> Callable[[int], None]:
-        bare, pointer = self._driver.bare, ctypes.c_void_p.from_param
-        function = pointer(int(self._function(kernel, {"group": 1})))
-        handle = int(self.call("cuStreamCreate", _NON_BLOCKING))
-        stream, wait = pointer(handle), bare("cuStreamSynchronize")
-        parameters = ctypes.byref(ctypes.pointer(ctypes.c_uint64(int(argument))))
-        try:  # each argument fewer saves ctypes a twentieth of a microsecond
-            configuration = ctypes.byref(_LaunchConfiguration((1, 1, 1, 1, 1, 1, 0), handle))
-            launch = partial(bare("cuLaunchKernelEx"), configuration, function, parameters, None)
-        except AttributeError:
-            launch = partial(bare("cuLaunchKernel"), function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, None)
-
-        def trips(count: int) -> None:
-            for _ in range(count):
-                if status := launch() or wait(stream):
-                    self._driver.check("cuLaunchKernel", status)
-
-        return trips
+    def round_trips(self, kernel: str, argument: Buffer, recorded: bool) -> Trips:
+        way = round_trips.recorded if recorded else round_trips.ordinary
+        return way(self._driver, int(self._function(kernel, {"group": 1})), int(argument))
 
     def time(self, action: Action) -> float:
         start, end = self._events

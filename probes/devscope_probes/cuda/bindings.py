@@ -16,7 +16,7 @@ class Bindings(Adapter):
     name = "cuda-bindings"
 
     def _invoke(self, name: str, *arguments: Any) -> tuple[Any, ...]:
-        if name.startswith("cuTexObject"):  # their descriptors are ctypes structures
+        if name.startswith(("cuTexObject", "cuGraph")):  # their descriptors are ctypes structures
             return super()._invoke(name, *arguments)
         if name == "cuDeviceGetAttribute":
             if arguments[0] not in _ATTRIBUTES:  # the driver is newer than the bindings

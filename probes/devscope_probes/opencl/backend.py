@@ -1,7 +1,7 @@
 """Benchmarks through OpenCL."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -15,6 +15,7 @@ from devscope_probes.bench.backend import (
     GroupTooLarge,
     OutOfMemory,
     Shape,
+    Trips,
     Unsupported,
     Words,
 )
@@ -144,7 +145,9 @@ class OpenClBackend:
         )
 
     @_checked()
-    def round_trips(self, kernel: str, argument: Buffer) -> Callable[[int], None]:
+    def round_trips(self, kernel: str, argument: Buffer, recorded: bool) -> Trips:
+        if recorded:
+            raise Unsupported("core OpenCL cannot record a launch")
         function, one = self._function(kernel, {"group": 1}, (argument,)), (1,)
         queue = cl.CommandQueue(self._context)  # profiling would add to the time
         launch, wait = cl.enqueue_nd_range_kernel, queue.finish
