@@ -189,9 +189,14 @@ def test_a_closed_standard_error_keeps_progress_out_of_the_json(machine):
     assert json.loads(process.communicate()[0])["benchmarks"][0]["status"] == "ok"
 
 
-def test_progress_on_a_full_disk_does_not_cost_the_results(machine):
-    with open("/dev/full", "wb") as full:
-        process = machine.start("bench", "--only", "copy", "--json", stderr=full)
+@pytest.mark.parametrize("lost", ["full disk", "closed pipe"])
+def test_progress_that_cannot_be_written_does_not_cost_the_results(machine, lost):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open("/dev/full", "wb") as full, open(writing, "wb") as pipe:
+        process = machine.start(
+            "bench", "--only", "copy", "--json", stderr=full if lost == "full disk" else pipe
+        )
     assert json.loads(process.communicate()[0])["benchmarks"][0]["status"] == "ok"
     assert process.returncode == 0
 

@@ -2,27 +2,12 @@
 
 import errno
 import gc
-import io
 import os
 import sys
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from _typeshed import ReadableBuffer
+from devscope.cli import streams
 
 _USAGE, _INTERNAL_ERROR, _INTERRUPTED, _CLOSED_PIPE = 2, 70, 130, 141
-
-
-class _Remarks(io.FileIO):
-    """Standard error. Progress and warnings that find their disk full are not worth the results."""
-
-    def write(self, data: "ReadableBuffer") -> int:
-        try:
-            return super().write(data)
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise
-            return memoryview(data).nbytes
 
 
 def _discard(descriptor: int) -> None:
@@ -96,17 +81,9 @@ def _invoke() -> int:
 def _run() -> int:
     if sys.stderr is None:  # or what is meant for it lands in the results
         sys.stderr = open(os.devnull, "w", errors="replace")  # noqa: SIM115
-    elif isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
-        remarks = io.BufferedWriter(_Remarks(sys.stderr.fileno(), "w", closefd=False))
-        sys.stderr = io.TextIOWrapper(remarks, sys.stderr.encoding, sys.stderr.errors, line_buffering=True)
     if sys.stdout is None:
         return _fail("standard output is closed")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character still gets the rest
-    if sys.platform == "win32":
-        from devscope.cli.windows import fit_to_the_code_page
-
-        fit_to_the_code_page(sys.stdout, sys.stderr)
+    streams.prepare()
     try:
         return _invoke()
     except BrokenPipeError:
