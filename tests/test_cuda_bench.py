@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 
@@ -135,27 +134,23 @@ def test_a_failure_does_not_stop_the_next_test(machine, switches, cause):
     assert_measured(results["h2d"])
 
 
-@pytest.mark.parametrize("driver", [470, 580])
-def test_a_faster_graph_is_measured_and_the_ordinary_launch_is_given_beside_it(machine, driver):
-    nvidia.install(machine, driver, [nvidia.GTX_750_TI], cuda={"launch_microseconds": 500})
-    (result,) = machine.json("bench", "--api", "cuda", "--only", "launch")["benchmarks"]
-    assert_measured(result)
-    (note,) = result["notes"]
-    ordinary = re.fullmatch(r"as a CUDA graph; an ordinary launch takes (\S+) µs", note)
-    assert result["value"] * 1e6 < 500 <= float(ordinary[1])
-
-
-@pytest.mark.parametrize("switches", [{"graph_microseconds": 500}, {"graph_error": 801}])
-def test_a_slower_or_refused_graph_leaves_the_ordinary_launch(machine, switches):
-    result = bench(machine, "launch", **switches)["launch"]
-    assert_measured(result)
-    assert result["notes"] == []
-
-
-def test_a_graph_that_runs_nothing_gives_no_number(machine):
-    assert_failed(
-        bench(machine, "launch", status=1, launch_microseconds=500, skip="graph")["launch"], "wrong result"
-    )
+@pytest.mark.parametrize(
+    ("driver", "switches", "status"),
+    [
+        (390, {}, "unsupported"),
+        (470, {}, "ok"),
+        (580, {}, "ok"),
+        (470, {"graph_error": 801}, "unsupported"),
+        (470, {"graph_error": 999}, "failed"),
+        (470, {"skip": "graph"}, "failed"),
+    ],
+)
+def test_a_graph_is_timed_apart_from_an_ordinary_launch(machine, driver, switches, status):
+    nvidia.install(machine, driver, [nvidia.GTX_750_TI], cuda=switches)
+    arguments = ("bench", "--api", "cuda", "--only", "launch,launch-graph")
+    ordinary, graph = machine.json(*arguments, status=int(status == "failed"))["benchmarks"]
+    assert_measured(ordinary)
+    assert (graph["test"], graph["status"], graph["verified"]) == ("launch-graph", status, status == "ok")
 
 
 def test_a_card_that_will_not_open_fails_every_test(machine):

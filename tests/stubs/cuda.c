@@ -443,8 +443,9 @@ int cuModuleGetFunction(struct kernel **function, struct kernel *module, const c
     return strcmp(module->name, name) ? NOT_FOUND : OK;
 }
 
-static int execute(const struct kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                   unsigned block_y, unsigned block_z, void **arguments, void **extra) {
+int cuLaunchKernel(const struct kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **arguments,
+                   void **extra) {
     IN_CONTEXT;
     double start = now();
     const char *it = card(*current);
@@ -464,17 +465,6 @@ static int execute(const struct kernel *kernel, unsigned grid_x, unsigned grid_y
     double cores = number(shown(*current), "multiprocessors") * number(it, "lanes");
     pace(start, launch.flops, cores * 2e6 * number(it, "clock_megahertz"));
     return pace(start, launch.bytes, number(it, "memory_megahertz") * 2e6 * number(it, "bus_width_bits") / 8);
-}
-
-static void dawdle(const char *setting) {
-    if (number(SETTINGS, setting)) pace(now(), number(SETTINGS, setting), 1e6);
-}
-
-int cuLaunchKernel(const struct kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                   unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **arguments,
-                   void **extra) {
-    dawdle("launch_microseconds");
-    return execute(kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, arguments, extra);
 }
 
 #if DRIVER >= 470
@@ -504,9 +494,9 @@ int cuGraphInstantiateWithFlags(struct graph **prepared, struct graph *graph, un
 int cuGraphLaunch(struct graph *graph, void *stream) {
     const unsigned *size = graph->node.sizes;
     void *arguments[] = {&graph->argument};
-    dawdle("graph_microseconds");
     if (is(SETTINGS, "skip", "graph")) return OK;
-    return execute(graph->node.kernel, size[0], size[1], size[2], size[3], size[4], size[5], arguments, graph->node.extra);
+    return cuLaunchKernel(graph->node.kernel, size[0], size[1], size[2], size[3], size[4], size[5], size[6], stream,
+                          arguments, graph->node.extra);
 }
 #endif
 

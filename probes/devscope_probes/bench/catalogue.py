@@ -62,7 +62,8 @@ _ROWS = (
     Test("d2h-pageable", "Device to host, into ordinary memory", "Transfers", "B/s", "link", "transfer:to_host:pageable"),
     Test("duplex", "To and from the device at once, added together", "Transfers", "B/s", "duplex", "transfer:both_ways"),
     Test("p2p", "From this GPU to the next one, where there are several", "Transfers", "B/s", None, "peer:to_next", cuda_only=True),
-    Test("launch", "Starting a kernel and waiting for its end", "Transfers", "s", None, "launch:round_trip", headline=True),
+    Test("launch", "Starting a kernel and waiting for its end", "Transfers", "s", None, "launch:round_trip:ordinary", headline=True),
+    Test("launch-graph", "Replaying a CUDA graph of one kernel and waiting for its end", "Transfers", "s", None, "launch:round_trip:recorded", cuda_only=True),
 )
 # fmt: on
 TESTS = {test.name: test for test in _ROWS}

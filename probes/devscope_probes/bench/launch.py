@@ -1,7 +1,6 @@
 """The time from asking for a kernel to hearing that it ended. The kernel counts its own launches."""
 
 from contextlib import ExitStack
-from functools import cache
 
 import numpy as np
 
@@ -11,9 +10,9 @@ from devscope_probes.bench.harness import Harness, Workload
 _TRIPS = 64
 
 
-def _counted(backend: Backend, scope: ExitStack, recorded: bool) -> Workload:
+def round_trip(backend: Backend, harness: Harness, scope: ExitStack, way: str) -> Workload:
     counter = place(backend, scope, np.zeros(1, np.uint32))
-    trips = backend.round_trips("count", counter, recorded)
+    trips = backend.round_trips("count", counter, recorded=way == "recorded")
     asked = 0
 
     def run() -> None:
@@ -25,11 +24,3 @@ def _counted(backend: Backend, scope: ExitStack, recorded: bool) -> Workload:
         expect(fetch(backend, counter, 1), np.array([asked]), "counts of launches")
 
     return Workload(_TRIPS, run, lambda: None, verify, waits=True)
-
-
-def round_trip(backend: Backend, harness: Harness, scope: ExitStack) -> Workload:
-    build = cache(lambda recorded: _counted(backend, scope, recorded))
-    if not harness.fastest((False, True), build):
-        return build(False)
-    microseconds = 1e6 / harness.measure(build(False)).value
-    return build(True)._replace(notes=(f"as a CUDA graph; an ordinary launch takes {microseconds:.2f} µs",))

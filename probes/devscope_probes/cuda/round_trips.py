@@ -9,6 +9,7 @@ from devscope_probes.cuda.adapter import Adapter
 from devscope_probes.wire import ProbeError
 
 _NON_BLOCKING = 1
+_NOT_SUPPORTED = 801
 _ONE_THREAD = (1, 1, 1, 1, 1, 1, 0)
 _pointer = ctypes.c_void_p.from_param
 
@@ -63,7 +64,9 @@ def recorded(driver: Adapter, function: int, argument: int) -> Trips:
         graph = driver.call("cuGraphCreate", 0)
         driver.call("cuGraphAddKernelNode", graph, None, 0, ctypes.byref(node))
         prepared = driver.call("cuGraphInstantiateWithFlags", graph, 0)
-    except ProbeError as error:  # as before driver 470
+    except ProbeError as error:
+        if error.code not in (None, _NOT_SUPPORTED):  # before driver 470, a call is missing
+            raise
         raise Unsupported(str(error)) from None
     stream = int(driver.call("cuStreamCreate", _NON_BLOCKING))
     launch = partial(driver.bare("cuGraphLaunch"), _pointer(prepared), _pointer(stream))
