@@ -30,7 +30,7 @@ def test_a_machine_with_no_runtime_still_gets_numbers(machine):
 
 @pytest.mark.parametrize(
     ("runtime", "tests"),
-    [("pocl", list(TESTS)), ("rusticl", ["fp32", "read", "write", "local", "h2d", "launch"])],
+    [("pocl", list(TESTS)), ("rusticl", ["fp32", "read", "write", "local", "cache", "h2d", "launch"])],
 )
 def test_every_test_is_verified_on_a_real_runtime(machine, runtime, tests):
     machine.register(runtime, tools.runtime(runtime))

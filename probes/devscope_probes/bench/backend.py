@@ -52,6 +52,7 @@ class Limits(NamedTuple):
     has_fma: bool = True
     local_bytes: int = 0
     image_side: int = 0  # pixels; 0 without images
+    most_turns: int = 1 << 32  # of all the loops in one thread together
     capability: tuple[int, int] | None = None  # NVIDIA's, through either API
     features: frozenset[str] = (
         frozenset()

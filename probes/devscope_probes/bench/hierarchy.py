@@ -40,12 +40,16 @@ class Circle:
         self.shape = circle_shape(backend.limits)
         self._groups = backend.limits.compute_units * (1 if backend.limits.is_cpu else 4)
         self._sums = backend.allocate(scope, self._groups * 4)
+        self._most_iterations = backend.limits.most_turns // (self.shape.accesses + 2)
+        self.largest_bytes = (
+            min(region.words, self._most_iterations * self._groups * self.shape.span_words) * 4
+        )
 
     def workload(self, size_bytes: int, iterations: int) -> Workload:
         span_words = self.shape.span_words
         spans = size_bytes // 4 // span_words
         lap = max(1, spans // self._groups)  # with fewer turns, a launch would read only part of the set
-        iterations = max(lap, min(iterations * lap, MOST_ITERATIONS))
+        iterations = max(lap, min(iterations * lap, MOST_ITERATIONS, self._most_iterations))
 
         def expected() -> Words:
             sums = self._region.pattern.checksums(size_bytes // 4, span_words)
@@ -134,7 +138,7 @@ def _points(
 def bandwidth(backend: Backend, harness: Harness, scope: ExitStack) -> Workload:
     region, _ = _largest(backend, harness, scope)
     circle = Circle(backend, scope, region)
-    curve = tuple(_points(harness, circle.workload, circle.shape.span_words * 4, region.words * 4))
+    curve = tuple(_points(harness, circle.workload, circle.shape.span_words * 4, circle.largest_bytes))
     fastest, _ = max(curve, key=lambda point: point[1])
     return harness.lengthen(partial(circle.workload, fastest), MOST_ITERATIONS)._replace(curve=curve)
 

@@ -49,6 +49,7 @@ def of(device: cl.Device) -> Limits:
         has_fma=bool(device.single_fp_config & cl.device_fp_config.FMA),
         local_bytes=device.local_mem_size,
         image_side=min(device.image2d_max_width, device.image2d_max_height) if device.image_support else 0,
+        most_turns=65535 if "llvmpipe" in device.name else 1 << 32,  # it ends longer loops, silently
         capability=_capability(device),
         features=_features(device),
     )
