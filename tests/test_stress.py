@@ -48,6 +48,12 @@ def test_a_card_that_is_full_is_not_failed(machine):
     assert "gpu0 cannot be tested" in machine.run("stress", "--seconds", "1", status=2).stderr
 
 
+def test_a_card_whose_driver_has_no_compiler_is_not_failed(machine):
+    nvidia.install(machine, 470, [nvidia.GT_730], cuda={"module_error": 221})
+    said = machine.run("stress", "--seconds", "1", status=2).stderr
+    assert "gpu0 cannot be tested: its driver cannot compile the test" in said
+
+
 def test_it_stops_at_the_temperature_limit(machine):
     nvidia.install(machine, 470, [nvidia.GT_730.but(cheap=False)], nvml={"heating": 10})
     result = machine.json("stress", "--seconds", 100, status=1)

@@ -19,6 +19,7 @@ _ARITHMETIC_SECONDS, _MEMORY_SECONDS = 0.3, 0.15
 _REPORT_SECONDS = 1.0
 _LARGEST_REGION_BYTES = 1 << 30
 _SHARE_OF_FREE, _SHARE_WITH_DISPLAY = 0.9, 0.75
+_COMPILING = ("cuModuleLoadData", "clBuildProgram")  # a compiler that refuses says nothing about the card
 _SHARE_OF_SHARED = 0.5  # the host needs the rest of memory that it shares
 
 
@@ -33,7 +34,7 @@ def _loads(backend: Backend, harness: Harness, scope: ExitStack, seconds: float)
             with suppress(Unsupported):
                 loads["tensor"] = tensor.products(backend, harness, scope, "fp16", seconds)
         except ProbeError as error:
-            if error.call != "cuModuleLoadData":  # a compiler that refuses says nothing about the card
+            if error.call not in _COMPILING:
                 raise
     return loads
 
@@ -134,6 +135,11 @@ def run(
         test = fitted(backend, lambda: _Test(backend, alive, drives_display))
     except (OutOfMemory, Unsupported) as cause:
         channel.send("refused", reason=str(cause))
+        return
+    except ProbeError as error:
+        if error.call not in _COMPILING:
+            raise
+        channel.send("refused", reason=f"its driver cannot compile the test ({error}); run `devscope doctor`")
         return
     channel.stage("running the test")
     start = reported = time.monotonic()
