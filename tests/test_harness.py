@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from devscope_probes.bench import harness, hierarchy
+from devscope_probes.bench import harness, hierarchy, host
 from devscope_probes.bench.backend import GroupTooLarge, Limits, OutOfMemory, Unsupported, WrongResult, fitted
 from devscope_probes.bench.harness import Harness, Workload
 from devscope_probes.bench.region import read_shapes
@@ -169,3 +169,11 @@ def test_groups_shrink_until_a_kernel_takes_them():
     assert [first_group(most) for most in (384, 192, 64)] == [256, 128, 64]
     with pytest.raises(Unsupported):
         first_group(0)
+
+
+@pytest.mark.parametrize(("rate", "wait", "side"), [(100e9, 0, 1024), (50e9, 0.016, 1024), (0.05e9, 0, 128)])
+def test_a_matrix_grows_past_the_wait_for_a_busy_core(make, monkeypatch, rate, wait, side):
+    device, bench = make(rate)
+    device.start_seconds = wait
+    monkeypatch.setattr(host, "_product", lambda size, _: device.workload(2 * size**3))
+    assert host.product(device, bench, ExitStack(), "fp32").work == 2 * side**3

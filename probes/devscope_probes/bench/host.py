@@ -1,5 +1,6 @@
 """The CPU through NumPy, so that any machine has numbers to hold a card against."""
 
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -42,12 +43,15 @@ def _product(side: int, name: str) -> Workload:
 
 
 def product(timer: HostTimer, harness: Harness, scope: ExitStack, name: str) -> Workload:
-    side = 128
-    workload = _product(side, name)
-    while side < _LARGEST_SIDE and harness.seconds(workload, tries=3) < SAMPLE_SECONDS:
-        side *= 2
+    side, before = 128, math.inf
+    while True:
         workload = _product(side, name)
-    return workload
+        seconds = harness.seconds(workload, tries=3)
+        # Where a thread waits for a busy core, small products all take as long as that wait.
+        grew_with_the_work = seconds > 4 * before
+        if side == _LARGEST_SIDE or seconds >= (1 if grew_with_the_work else 5) * SAMPLE_SECONDS:
+            return workload
+        side, before = side * 2, seconds
 
 
 def copy(timer: HostTimer, harness: Harness, scope: ExitStack) -> Workload:
