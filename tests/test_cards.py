@@ -2,7 +2,7 @@
 
 import pytest
 
-from devscope.facts import card_names, pci, tables
+from devscope.facts import card_names, tables
 from devscope.facts.card_search import OtherName, search
 from devscope.facts.cards import by_pci_id
 
@@ -190,6 +190,31 @@ def test_an_entry_holds_several_names():
     ]
 
 
-def test_every_other_name_belongs_to_a_listed_device():
-    rows = tables.read("nvidia_names", OtherName) + tables.read("other_names", OtherName)
-    assert {row.pci_id for row in rows} <= {None, *pci.names()}
+def test_every_other_name_belongs_to_a_known_device():
+    rows = (
+        row for source in ("nvidia", "mesa", "other") for row in tables.read(f"{source}_names", OtherName)
+    )
+    assert [row for row in rows if row.pci_id and not by_pci_id(row.pci_id)] == []
+
+
+@pytest.mark.parametrize(
+    ("query", "pci_ids"),
+    [
+        ("Intel(R) HD Graphics 4200", {"8086:0a1e"}),
+        ("HD Graphics 5000", {"8086:0a26"}),
+        ("Intel HD Graphics 2500", {"8086:0152", "8086:0156"}),
+        ("AMD Radeon HD 7700 Series", {"1002:665c", "1002:6837", "1002:683d", "1002:683f"}),
+        ("rx 5500 xt", {"1002:7340"}),
+        ("radeon hd 5450", {"1002:68f9", "1002:68e0"}),
+        ("Intel Core i5 laptop with RX 5500 XT", {"1002:7340"}),
+    ],
+)
+def test_names_as_drivers_show_them(query, pci_ids):
+    assert {card.pci_id for card in search(query).matches} == pci_ids
+
+
+@pytest.mark.parametrize("number", [2000, 2400, 3000, 4000, 4200, 4400, 4600, 5000, 5500, 5600, 6000])
+@pytest.mark.parametrize(("word", "vendor"), [("Intel", "Intel"), ("ATI", "AMD"), ("AMD", "AMD")])
+def test_a_number_that_two_vendors_use_stays_with_the_one_named(word, vendor, number):
+    for query in (f"{word} HD {number}", f"used {word} HD {number} silent"):
+        assert {card.vendor for card in search(query).matches} <= {vendor}

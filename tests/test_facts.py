@@ -10,7 +10,7 @@ from devscope.facts import architectures, builds, chips, opencl_gpus, pci, table
 from devscope.facts.versions import numbers
 
 FOLDER = Path(tables.__file__).parent
-TABLES = "architectures builds chips nvidia_names opencl_gpus other_names pci_names toolkits"
+TABLES = "architectures builds chips mesa_names nvidia_names opencl_gpus other_names pci_names toolkits"
 
 
 @pytest.mark.parametrize("name", TABLES.split())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from devscope.facts import pci
@@ -25,6 +25,7 @@ GENERATIONS = frozenset({"pascal", "ada", "blackwell"})
 # These count as a series only before the number: an 8800 GT is not an 8800 GTS.
 _RANGES = "gt gts gtx rtx nvs fx grid cmp pro rx hd uhd r5 r7 r9 firepro firegl firestream arc iris plus"
 _SERIES = BRANDS.union(_RANGES.split())
+_OF_AMD_OR_INTEL = {"radeon", "mobility", "pro", "rx", "r5", "r7", "r9", "hd", "uhd", "iris", "plus", "arc"}
 
 _SUFFIXES = re.compile(
     r"\((r|tm)\)|\b\d{1,3} ?gi?b\b|\b\d\d?g\b|\brev\b\.? ?\w+|\bv2\b|\d+[ -](cores?\b[^)]*|sp\b)|\d+sp\b"
@@ -69,7 +70,18 @@ def parse(text: str) -> Name:
 
 
 def vendor(text: str) -> str | None:
-    return next((VENDOR_WORDS[word] for word in words(text) if word in VENDOR_WORDS), None)
+    named = words(text)
+    by_style = "Intel" if ("hd", "graphics") in pairwise(named) else None  # AMD writes "HD 4200 Graphics"
+    return next((VENDOR_WORDS[word] for word in named if word in VENDOR_WORDS), by_style)
+
+
+def vendor_of_a_family(text: str) -> str | None:
+    """AMD or Intel, for a name such as "Intel(R) UHD Graphics" that holds nothing but their graphics."""
+    name = parse(text)
+    vendors = {VENDOR_WORDS[word] for word in words(text) if word in VENDOR_WORDS}
+    is_theirs = (name.series or "graphics" in words(text)) and name.series <= _OF_AMD_OR_INTEL
+    is_alone = len(vendors) == 1 and re.fullmatch(r"(xe|vega)?\d*", name.model)
+    return vendors.pop() if is_theirs and is_alone and "NVIDIA" not in vendors else None
 
 
 def is_made_of_name_words(text: str) -> bool:
@@ -88,6 +100,8 @@ def in_title(text: str) -> str | None:
         return None
     name = found[0][0]
     stray = {"ti", "super", "xt", "xtx"}.intersection(words(text)).difference(words(name))
+    if "hd" in words(name) and not vendor(name):  # AMD and Intel share this series, and some of its numbers
+        name = f"{vendor(text) or ''} {name}"
     return None if stray else name
 
 

@@ -87,7 +87,7 @@ def _entries(pci_ids: str, containing: str) -> Iterator[tuple[OtherName, str]]:
         ):
             for name in card_names.alternatives(listed):
                 yield OtherName(name, pci_id), listed
-    for table in ("nvidia_names", "other_names"):
+    for table in ("nvidia_names", "mesa_names", "other_names"):
         yield from ((row, "") for row in tables.read(table, OtherName) if containing in row.name.lower())
 
 
