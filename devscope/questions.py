@@ -44,12 +44,24 @@ def _may_exist(path: str) -> bool:
     return True
 
 
+def _describes_a_machine(path: str) -> bool:
+    from devscope import loading
+
+    try:
+        return os.path.isfile(path) and bool(loading.load(path))
+    except DevscopeError:
+        return False
+
+
 def _read_code(text: str) -> GpuCode | None:
     path = os.path.expanduser(text)
     if _may_exist(path):
         from devscope.importers import binaries
 
-        return binaries.read(path)
+        code = binaries.read(path)
+        if not code.count and _describes_a_machine(path):
+            raise DevscopeError(f"{as_text(text)} describes a machine; to ask about it, put --from before it")
+        return code
     from devscope.importers import gencode
 
     return gencode.parse(text)

@@ -42,6 +42,8 @@ def reasons(result):
         ("gtx 1080", "cc<61", "no", ""),
         ("rx 580", "sm_50", "no", "only on NVIDIA"),
         ("rx 580", "cuda", "no", "only on NVIDIA"),
+        ("Intel(R) UHD Graphics", "sm_50", "no", "only on NVIDIA"),
+        ("AMD Radeon(TM) Graphics", "cuda", "no", "only on NVIDIA"),
         ("rx 580", "opencl>=1.2", "yes", "rusticl"),
         ("gt 430", "opencl>=1.2", "no", "OpenCL 1.1"),
         ("jetson nano", "opencl", "no", "No OpenCL driver exists"),
@@ -149,6 +151,7 @@ def test_requirements_as_people_type_them(clean, typed):
         ("ms_50", "did you mean sm_50?"),
         ("CL_DEVICE_MAX_COMPUTE_UNIT>=2", "did you mean CL_DEVICE_MAX_COMPUTE_UNITS>=2?"),
         ("memory", "in quotes"),
+        ("opengl", "checks only CUDA and OpenCL"),
         ("memory>=2", "needs a size with its unit"),
         ("sm_50a", "start at sm_90a"),
         ("torch!=2", "name a version"),
@@ -406,3 +409,27 @@ def test_a_name_from_a_report_stays_text(machine):
     report["devices"][0]["name"] = "\x1b[2Jcard"
     shown = machine.run("check", "gpu", "fp64", "--from", "-", stdin=json.dumps(report).encode()).stdout
     assert "\\x1b[2Jcard" in shown
+
+
+@pytest.mark.parametrize(
+    ("card", "requirement"),
+    [
+        ("Intel(R) UHD Graphics", "opencl"),
+        ("AMD Radeon(TM) Graphics", "fp64"),
+        ("Intel UHD Graphics + MX999", "cuda"),
+        ("Intel UHD Graphics, NVIDIA", "cuda"),
+        ("Intel", "cuda"),
+    ],
+)
+def test_a_family_name_settles_no_more_than_its_vendor_does(card, requirement):
+    assert on_card(card, requirement).verdict == "unknown"
+
+
+@pytest.mark.parametrize("typed", [["double precision"], ["Double", "precision"], ["double-precision"]])
+def test_double_precision_is_fp64(typed):
+    assert reasons(on_card("gtx 980", *typed)) == reasons(on_card("gtx 980", "fp64"))
+
+
+def test_a_report_without_from_is_not_taken_for_gpu_code():
+    with pytest.raises(devscope.DevscopeError, match="put --from before it"):
+        devscope.check(None, "sm_50", RECORDED)

@@ -25,7 +25,7 @@ _TARGET = (
 )
 _TWO_WORDS = (
     r"(open cl|opencl c|tensor cores?|compute capability|onnx runtime|dynamic parallelism|concurrent kernels"
-    r"|device enqueue|sub devices|hyper q|blender cycles)(?![a-z_])\S*$"
+    r"|device enqueue|sub devices|hyper q|blender cycles|(double|half) precision)(?![a-z_])\S*$"
 )
 # A bare value, and the requirement that it was probably meant for.
 _BARE_VALUES = (
@@ -35,7 +35,9 @@ _BARE_VALUES = (
 )
 _ALIASES = {
     "double": "fp64",
+    "double-precision": "fp64",
     "half": "fp16",
+    "half-precision": "fp16",
     "bfloat16": "bf16",
     "image": "images",
     "tensorcores": "tensor-cores",
@@ -204,6 +206,8 @@ def _refusal(text: str) -> DevscopeError:
     for pattern, meant in _BARE_VALUES:
         if bare := re.fullmatch(pattern, text, re.IGNORECASE):
             return DevscopeError(f"{text!r} is not a requirement; did you mean {bare.expand(meant)}?")
+    if re.match(r"opengl|vulkan|directx|direct3d|dx ?\d|metal\b", text, re.IGNORECASE):
+        return DevscopeError(f"{text!r} is for graphics, and devscope checks only CUDA and OpenCL")
     if text.lower() == "or":
         return DevscopeError("'or' is not a requirement; leave it out, and each one gets its own answer")
     if re.search(r"\d{3}|[a-z]{2}", text.lower()) and card_names.is_made_of_name_words(text):

@@ -6,6 +6,7 @@ from devscope.analysis.requirements.subject import Requirement, Subject
 from devscope.facts import card_names
 from devscope.facts.builds import System
 from devscope.facts.card_search import Found
+from devscope.facts.cards import Card
 from devscope.facts.device_cards import card_of
 from devscope.model import Device, Report
 from devscope.model.answers import Answer, Check, DeviceVerdict, Verdict
@@ -115,6 +116,10 @@ def _deciding_for_all(judged: list[DeviceVerdict], verdict: Verdict) -> str:
 def of_card(query: str, found: Found, requirements: list[Requirement], system: System) -> Check:
     notes = card_facts.notes(query, found, system)
     if not found.matches:
+        if vendor := card_names.vendor_of_a_family(query):
+            family = _judged(None, query, Subject(Card(query, vendor), system), requirements)
+            if family.verdict == "no":  # whichever model it is
+                return Check(verdict="no", summary=_summary(f"The {query}", family), devices=[family])
         return Check(verdict="unknown", summary=notes[0], notes=notes[1:])
     stated = card_names.memory_gigabytes(query)
     judged = [
