@@ -42,7 +42,7 @@ def forms(backend, scope, test, size_bytes=SMALLEST_BYTES):
         "image": lambda: [image.reading(backend, scope, size_bytes)],
         "cache": lambda: [hierarchy.Circle(backend, scope, *regions(1)).workload(64 << 10, 21)],
         "latency": lambda: [hierarchy.Chase(backend, scope, *regions(1)).workload(64 << 10, 21)],
-        "launch": lambda: [launch.round_trip(backend, harness, scope)],
+        "launch": lambda: [launch.round_trip(backend, harness, scope, "ordinary")],
         "h2d": lambda: [transfer.to_device(backend, harness, scope, "pinned")],
         "d2h": lambda: [transfer.to_host(backend, harness, scope, "pageable")],
         "duplex": lambda: [transfer.both_ways(backend, harness, scope)],
