@@ -40,7 +40,8 @@ def shapes(limits: Limits, name: str) -> list[Shape]:
         return [Shape(name, 1, 12, wide, fused, 8), Shape(name, 1, 12, wide, 0, 8), across]
     if limits.capability:
         # The loop's own instructions weigh most on the fastest types, and long code is slow to compile.
-        rounds = 64 if name == "fp32" else 32 if "f" in name else 16
+        longest = ("fp32", "fp64") if limits.api == "cuda" else ("fp32",)
+        rounds = 64 if name in longest else 32 if "f" in name else 16
         # Fermi and Kepler reach their peak only by issuing two instructions at once, which is fickle.
         counts = (8, 4, 16) if limits.capability < (5, 0) and name == "fp32" else (8,)
         return [Shape(name, limits.group_size(256), count, narrow, fused, rounds) for count in counts]
