@@ -142,12 +142,10 @@ def install_driver(case: Case, devices: list[Device]) -> list[str]:
         ended = remark("That branch gets no updates, and no package of it is known for this distribution.")
         return [*steps, ended, *([] if case.has_opencl else fix.use_the_cpu())]
     which = f"driver, branch {branch}," if branch else "current driver with the open kernel modules"
-    return [
-        *steps,
-        *fix.install("kernel-headers", "the running kernel's headers"),
-        *fix.install("nvidia-driver", f"NVIDIA's {which}", branch),
-        *fix.reboot(),
-    ]
+    driver = fix.install("nvidia-driver", f"NVIDIA's {which}", branch)
+    headers = fix.install("kernel-headers", "the running kernel's headers")
+    updated = next((n for n, step in enumerate(driver, 1) if step.endswith("apt update")), 0)
+    return [*steps, *driver[:updated], *headers, *driver[updated:], *fix.reboot()]
 
 
 def never_has_opencl(case: Case, devices: list[Device], summary: str, advice: str) -> Cause:
