@@ -153,10 +153,10 @@ def nvcuda_missing(case: Case) -> Iterator[Cause]:
 
 @rules.add("nvml-not-where-expected", "NVMLError_LibraryNotFound: NVML Shared Library Not Found")
 def nvml_elsewhere(case: Case) -> Iterator[Cause]:
-    """Older drivers put `nvml.dll` in `Program Files\\NVIDIA Corporation\\NVSMI`, DCH drivers in `System32`.
+    """On Windows, older drivers put `nvml.dll` in `Program Files\\NVIDIA Corporation\\NVSMI`.
 
-    Old Python bindings look only in the first: replace them with `nvidia-ml-py`. Where the file is in neither
-    folder, reinstall the driver.
+    DCH drivers put it in `System32`. Old Python bindings look only in the first: replace them with
+    `nvidia-ml-py`. Where the file is in neither folder, reinstall the driver.
     """
     nvml, gpus = case.probe("nvml"), _running_nvidia(case)
     if not gpus or nvml.outcome != "done":
