@@ -40,7 +40,7 @@ def test_the_closed_form_is_what_the_steps_give(name):
 @pytest.mark.parametrize("name", ["fp16", "bf16", "fp32", "fp64", "int24"])
 def test_counting_stays_exact_from_the_lowest_start_to_the_last_turn(name):
     number = NUMBERS[name]
-    ends = np.array([number.starts[0], number.starts[1] - 1 + number.most_turns - 1])
+    ends = np.array([number.starts[0], number.starts[1] - 1 + number.most_iterations - 1])
     assert (stepped(name, ends, 128, 1) == number.stored(ends + 1)).all()
     assert number.stored(ends + 1).tolist() != number.stored(ends).tolist()
     assert name != "int24" or ends.max() < 1 << 23
@@ -50,7 +50,7 @@ def test_counting_stays_exact_from_the_lowest_start_to_the_last_turn(name):
 def test_a_skipped_turn_changes_nearly_every_answer(name):
     number = NUMBERS[name]
     start = number.start(256)
-    whole, short = (number.recurrence.after(start, 64, number.most_turns - less) for less in (0, 1))
+    whole, short = (number.recurrence.after(start, 64, number.most_iterations - less) for less in (0, 1))
     assert np.count_nonzero(number.stored(whole) != number.stored(short)) > 250
 
 
@@ -62,7 +62,9 @@ def test_dot_products_add_up_and_never_saturate():
         weights = np.array([(a + step * b) % 2**32], "u4").view("i1").astype("i8")
         total += start.view("i1").reshape(-1, 4) @ weights
     assert (number.recurrence.after(start, 2, 3) == total).all()
-    every_weight = (np.arange(1, 128 * number.most_turns + 1) * b + a).astype("u4").view("i1").reshape(-1, 4)
+    every_weight = (
+        (np.arange(1, 128 * number.most_iterations + 1) * b + a).astype("u4").view("i1").reshape(-1, 4)
+    )
     assert np.abs(every_weight.cumsum(axis=0)).sum(axis=1).max() * 128 + number.starts[1] < 2**31
 
 

@@ -56,7 +56,7 @@ class Chains:
     def __init__(self, backend: Backend, scope: ExitStack, shape: Shape) -> None:
         self._backend, self._shape = backend, shape
         self._number = number = NUMBERS[shape.number]
-        self.most_iterations = number.most_turns
+        self.most_iterations = number.most_iterations
         self._groups = backend.limits.compute_units * _GROUPS_PER_UNIT * (1 if shape.group > 64 else 4)
         # Every group starts alike, so that the answer is quick to work out.
         self._start = number.start(shape.group * shape.chains * shape.width)

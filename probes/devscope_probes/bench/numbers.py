@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from devscope_probes.bench.harness import MOST_ITERATIONS
 from devscope_probes.bench.pattern import GOLDEN
 
 
@@ -92,7 +93,7 @@ class Number(NamedTuple):
     stored_as: str
     recurrence: Recurrence
     starts: tuple[int, int]
-    most_turns: int = 32768  # llvmpipe ends a loop after 65,535 turns, silently
+    most_iterations: int = MOST_ITERATIONS
     packed: int = 1  # in the narrowest register that a GPU computes on
     needs: str | None = None  # of Limits.features
 
